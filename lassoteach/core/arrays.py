@@ -1,5 +1,6 @@
 """The kinds of array that the library passes around, and how to work through a large one."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Matrix = Any  # Floats, or a SciPy sparse array of them
 
+LINE = 64  # bytes in a line of the cache
 BLOCK = 2**17  # numbers handled at once, so that temporary arrays stay in the cache
 
 
@@ -31,11 +33,18 @@ def typical(values: Floats) -> Floats:
     return np.sort(sample, axis=0)[len(sample) // 2]
 
 
-def near_zero(X: Matrix) -> tuple[Matrix, Floats, Floats]:
+def lined_up(*shape: int, dtype: Any = float) -> NDArray[Any]:
+    """Zeros that start on a line of the cache. Numbers that straddle two are slower to read."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + LINE, np.uint8)
+    return memory[-memory.ctypes.data % LINE :][:size].view(dtype).reshape(shape)
+
+
+def near_zero(X: Matrix, out: Floats | None = None) -> tuple[Matrix, Floats, Floats]:
     """A row of 1s above (X - centre)' / scale, which is within [-1, 1]; the centre; the scale.
 
     Sums of squares can then neither overflow nor cancel. A column that is mostly zeros
-    keeps 0 as its centre, so a sparse X stays sparse.
+    keeps 0 as its centre, so a sparse X stays sparse. A dense result may go in `out`.
     """
     n, p = X.shape
     if issparse(X):
@@ -48,7 +57,8 @@ def near_zero(X: Matrix) -> tuple[Matrix, Floats, Floats]:
         Z.data /= np.repeat(reach, np.diff(Z.indptr)).clip(np.finfo(float).tiny)
         Z = csr_array(vstack([csr_array(np.ones((1, n))), Z]))
         return Z, centre, np.where(reach > 0, reach, 1.0)
-    Z, centre = np.ones((p + 1, n)), typical(X)
+    Z, centre = np.empty((p + 1, n)) if out is None else out, typical(X)
+    Z[0] = 1
     for rows in blocks(n, min(p, 2**9)):
         np.subtract(X[rows].T, centre[:, None], out=Z[1:, rows])
     reach = np.maximum(Z[1:].max(axis=1), -Z[1:].min(axis=1))

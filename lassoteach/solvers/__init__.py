@@ -1,8 +1,10 @@
 """The one door to the solvers: a problem and its training sets in, a path for each out."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tqdm import tqdm
@@ -14,16 +16,19 @@ from lassoteach.core.problem import Fold, Problem
 from lassoteach.core.solution import Solution
 from lassoteach.solvers.descent import DescentSolver
 from lassoteach.solvers.exact.batch import batches
-from lassoteach.solvers.exact.homotopy import ExactSolver
 from lassoteach.solvers.refit import refit
 from lassoteach.solvers.threads import one_thread
 
 __all__ = ["SolvedPath", "fit_paths", "one_thread", "refit"]
 
-Solver = ExactSolver | DescentSolver
+if TYPE_CHECKING:
+    from lassoteach.solvers.exact.homotopy import ExactSolver
+
+    Solver = ExactSolver | DescentSolver
 
 AS_IF_INFINITE = 1e30  # times a grid's first lambda
 LONG_FIT = 5  # seconds
+COMPILING = "Compiling the solver for this computer. This is done once, and takes under a minute."
 BAR = "{l_bar}{bar}| {n:.0f}/{total} folds [{elapsed}<{remaining}]"
 
 
@@ -50,7 +55,7 @@ def fit_paths(
     shown: Any = {"disable": not settings.progress}
     if settings.progress is None:
         shown = {"delay": LONG_FIT, "leave": False}
-    with tqdm(total=k or 1, bar_format=BAR, **shown) as bar:
+    with tqdm(total=k or 1, bar_format=BAR, **shown) as bar, _notices(bar, settings):
 
         def tick(fits: float) -> None:
             bar.update(min(fits * (k or 1) / (k + 1), (k or 1) - bar.n))
@@ -65,15 +70,26 @@ def fit_paths(
             yield from paths
 
 
-def _solvers(problem: Problem, settings: Settings, folds: Sequence[Fold]) -> Iterator[Solver]:
+def _notices(bar: tqdm, settings: Settings) -> AbstractContextManager[Any]:
+    """Explain a wait for the compiler, wherever a progress bar would be welcome."""
+    if bar.disable or settings.solver != "exact":
+        return nullcontext()
+    from lassoteach.solvers.exact.native.compiled import when_compiling
+
+    return when_compiling(lambda: print(COMPILING, file=sys.stderr))
+
+
+def _solvers(problem: Problem, settings: Settings, folds: Sequence[Fold]) -> Iterator["Solver"]:
     folds = [Fold.everything(len(problem.y)), *folds]
     if settings.solver == "exact":
+        from lassoteach.solvers.exact.homotopy import ExactSolver  # Numba is slow to import
+
         return map(ExactSolver, batches(problem, folds))
     return (DescentSolver(problem, fold, settings.tolerance) for fold in folds)
 
 
 def _follow(
-    solver: Solver,
+    solver: "Solver",
     problem: Problem,
     settings: Settings,
     leaders: int,

@@ -11,12 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import Lock
+from time import perf_counter
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 MOST_THREADS = 4  # with more, they mostly wait for Python's lock
 WORTH_SHARING = 6_000_000  # multiplications: about a fifth of a millisecond, the cost of sharing
+PER_SECOND = 2e10  # multiplications, roughly
 Result = TypeVar("Result")
 
 
@@ -72,3 +74,23 @@ def share(task: Callable[[Any], Result], items: Sequence[Any], work: float) -> l
             if not helper.cancel():
                 helper.result()
     return results
+
+
+def threads() -> int:
+    """How many `share` may use."""
+    return _Cores.threads
+
+
+class Pace:
+    """Shares a task that is done again and again, once it takes long enough to be worth it."""
+
+    work = 0.0  # as of the last time
+
+    def is_slow(self) -> bool:
+        return threads() > 1 and self.work >= WORTH_SHARING
+
+    def share(self, task: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+        start, helped = perf_counter(), self.is_slow()
+        results = share(task, items, self.work)
+        self.work = (perf_counter() - start) * PER_SECOND * (1 + helped / 2)
+        return results

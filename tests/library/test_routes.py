@@ -15,7 +15,7 @@ import lassoteach as lt
 from lassoteach.core.problem import Fold
 from lassoteach.inputs.data import check_fit
 from lassoteach.solvers import fit_paths
-from lassoteach.solvers.exact import conjugate, gradients
+from lassoteach.solvers.exact import routes
 
 pytestmark = pytest.mark.filterwarnings("ignore::lassoteach.GridWarning")
 each_family = pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
@@ -41,12 +41,12 @@ def words(family, n=300, p=900):
 
 @pytest.fixture
 def solves(monkeypatch):
-    """Records each use of conjugate gradients."""
-    calls, original = [], conjugate.conjugate_gradients
+    """Whether conjugate gradients reached the optimum, each time that they were tried."""
+    reached, move = [], routes.Gradients.move
     monkeypatch.setattr(
-        conjugate, "conjugate_gradients", lambda *a: calls.append(1) or original(*a)
+        routes.Gradients, "move", lambda *a: reached.append(move(*a)) or reached[-1]
     )
-    return calls
+    return reached
 
 
 @each_family
@@ -65,7 +65,7 @@ def test_every_sparse_fold_is_the_optimum(family, l1_ratio, plain, solves):
         train, solution = fold.training(), (fit.lambdas, fit.intercepts, fit.all_coefs(900))
         part = {name: values[train] for name, values in rows.items()}
         assert lt.kkt_violation(X[train], y[train], *solution, **options, **part).max() < 1e-6
-    assert solves
+    assert sum(solves) > 10
 
 
 @each_family
@@ -83,15 +83,47 @@ def test_the_route_follows_the_data_and_not_its_container(family, solves, monkey
 
 @each_family
 def test_when_gradients_stall_factors_finish_the_job(family, solves, monkeypatch):
-    monkeypatch.setattr(gradients, "MOST_PRODUCTS", 2)
+    monkeypatch.setattr(routes, "MOST_PRODUCTS", 60)
     X, y = words(family)
     assert lt.lasso_path(X, y, family=family, **SHORT).kkt_violation(X, y).max() < 1e-6
-    assert 0 < len(solves) < 10
+    assert solves[-2:] == [True, False]
+
+
+def test_a_stall_that_is_too_large_for_factors_is_reported(monkeypatch):
+    monkeypatch.setattr(routes, "MOST_PRODUCTS", 25)
+    monkeypatch.setattr(routes, "LARGEST_FACTOR", 0)
+    with pytest.warns(lt.ConvergenceWarning, match="short of the optimum"):
+        lt.lasso_path(*words("gaussian"), **SHORT)
+
+
+@pytest.mark.parametrize("hand_over", [100, 200, 400])
+def test_a_sparse_fit_may_fill_its_rows(hand_over, solves, monkeypatch):
+    """Gradients can leave more columns active than there are rows, for factors to take over."""
+    monkeypatch.setattr(routes, "MOST_PRODUCTS", hand_over)
+    X, y = words("gaussian", n=90, p=2000)
+    path = lt.lasso_path(X, y, lambda_min_ratio=1e-4, standardize=False, convention="gamlr")
+    assert path.kkt_violation(X, y).max() < 1e-6
+    assert not solves[-1]
+    assert path.nonzero[-1] > 80
+
+
+@pytest.mark.parametrize("folds", [2, 7, 8, 17])
+@pytest.mark.parametrize("layout", ["sparse", "dense"])
+def test_a_folds_fit_does_not_depend_on_its_team(folds, layout):
+    X, y = words("poisson", n=204, p=600 if layout == "sparse" else 60)
+    # Rare words are dependent, so without some ridge a held-out row has many right predictions.
+    options = {"family": "poisson", "lambdas": [0.2, 0.1, 0.05], "l1_ratio": 0.5}
+    labels = np.arange(204) % folds
+    alone = [lt.lasso_path(X[labels != k], y[labels != k], **options) for k in range(folds)]
+    together = lt.cv_lasso(X, y, folds=labels, measure="mae", **options)
+    for k, path in enumerate(alone):
+        misses = y[labels == k, None] - np.asarray(path.predict_path(X[labels == k]))
+        assert_allclose(together.fold_errors[k], abs(misses).mean(axis=0), rtol=1e-6)
 
 
 @each_family
 @pytest.mark.parametrize("closeness", [1, 1e-2, 1e-4, 0])
-def test_single_precision_factors_give_way_to_near_copies(family, closeness):
+def test_large_factors_cope_with_near_copies(family, closeness):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(700, 450))
     y = respond(rng, X[:, :20].sum(axis=1) / 3, family)
@@ -114,15 +146,16 @@ def test_a_bad_value_in_a_sparse_matrix_is_named(bad):
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
-def test_no_digit_depends_on_the_number_of_threads(family, monkeypatch):
+@pytest.mark.parametrize("shape", [(1500, 250), (150, 700), "words"])
+def test_no_digit_depends_on_the_number_of_threads(family, shape, monkeypatch):
     monkeypatch.setattr("lassoteach.solvers.threads.WORTH_SHARING", 0)
     rng, results = np.random.default_rng(0), []
-    X = rng.normal(size=(1500, 250))
+    X = words(family)[0] if shape == "words" else rng.normal(size=shape)
     y = respond(rng, X[:, :20].sum(axis=1) / 3, family)
-    for threads in 1, 3:
+    for threads in 1, 2, 3:
         with threadpool_limits(threads):
             results.append(lt.cv_lasso(X, y, family=family, seed=1, **SHORT).fold_errors)
-    assert_array_equal(*results)
+    assert_array_equal(results[1:], results[:2])
 
 
 def test_a_users_limit_of_one_thread_is_respected(X, y, monkeypatch):
@@ -141,6 +174,8 @@ def test_a_bar_appears_by_itself_only_on_a_long_fit():
     script = """
 import sys, lassoteach as lt
 X, y = lt.datasets.load_spam()
+lt.lasso_path(X[::9], y[::9], family="binomial", n_lambdas=3)
+print("compiled:", file=sys.stderr)
 lt.solvers.LONG_FIT = 1000
 lt.cv_lasso(X[::9], y[::9], family="binomial", n_lambdas=3)
 print("long:", file=sys.stderr)
@@ -150,8 +185,7 @@ lt.cv_lasso(X[::9], y[::9], family="binomial", n_lambdas=3)
     shown = os.environ | {"TQDM_MININTERVAL": "0"}
     shown.pop("TQDM_DISABLE", None)
     run = [sys.executable, "-W", "ignore", "-c", script]
-    short, long = subprocess.run(run, env=shown, capture_output=True, text=True).stderr.split(
-        "long:"
-    )
+    printed = subprocess.run(run, env=shown, capture_output=True, text=True).stderr
+    short, long = printed.split("compiled:\n")[1].split("long:")
     assert not short
     assert "/10 folds" in long

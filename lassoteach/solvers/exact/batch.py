@@ -12,12 +12,14 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from lassoteach.core.arrays import (
+    LINE,
     Floats,
     Indices,
     Mask,
     Matrix,
     blocks,
     dense,
+    lined_up,
     mean_and_sd,
     near_zero,
     typical,
@@ -26,10 +28,13 @@ from lassoteach.core.problem import Fold, Problem, is_constant
 from lassoteach.core.solution import Solution
 from lassoteach.solvers.exact.twins import dearer_twins
 
-LARGEST_BATCH = 64  # folds; with more, the slowest holds too many others up
+SMALLEST_BATCH = 2  # folds, so that two cores have work
+LARGEST_BATCH = 64  # with more, the slowest holds too many others up
 SMALLEST_BUDGET = 3 * 2**20  # numbers that a batch may hold, however small X is
 SPARSE_BUDGET = 2**25  # the same for a sparse X, whose folds need more room than it does
 CANCELLATION = 1e-4  # a difference below this share of its terms has lost too many digits
+ROUNDING = 2e-14  # the error of a correlation, as a share of its terms
+UNLUCKY = 0.1  # of their worst case: the terms' rounding errors mostly cancel
 SPARSE_SHARE = 0.08  # with less of X filled, sparse products beat dense ones
 SPARSE_SIZE = 100_000  # unless X is smaller than this
 DENSE_SIZE = 250_000_000  # a sparse X that would be larger than this stays sparse, however full
@@ -52,16 +57,18 @@ class ScaledColumns:
 
     def __init__(self, problem: Problem) -> None:
         n, p = problem.X.shape
-        self.problem = problem
-        self.Z, self.centre, self.scale = near_zero(stored_best(problem.X))
-        self.is_sparse = issparse(self.Z)
+        self.problem, X, gaussian = problem, stored_best(problem.X), problem.family.is_least_squares
+        self.is_sparse = issparse(X)
+        self.use_gram = gaussian and p <= (min(n, SPARSE_GRAM) if self.is_sparse else n)
+        # Where the solver reads a dense Z itself, each row is padded to whole lines of the cache.
+        padding = 0 if self.use_gram else -n % (LINE // 8)
+        self.padded = lined_up(0 if self.is_sparse else p + 1, n + padding)
+        self.Z, self.centre, self.scale = near_zero(X, self.padded[:, :n])
 
         self.y, self.offset, self.y_centre = problem.y, problem.offset, 0.0
-        gaussian = problem.family.is_least_squares
         if gaussian:  # least squares can take the offset and a constant off y instead
             self.y_centre = float(typical(problem.y - problem.offset))
             self.y, self.offset = problem.y - problem.offset - self.y_centre, np.zeros(n)
-        self.use_gram = gaussian and p <= (min(n, SPARSE_GRAM) if self.is_sparse else n)
         if self.use_gram:
             self.total_gram = self.gram(problem.weights, np.empty((p + 1, p + 1)))
 
@@ -70,11 +77,11 @@ class ScaledColumns:
         p, n = self.Z.shape
         budget = max(SMALLEST_BUDGET, self.Z.size)
         if self.is_sparse:
-            return max(1, 2 * max(SPARSE_BUDGET, budget) // (10 * n + 12 * p))
+            return 2 * max(SPARSE_BUDGET, budget) // (10 * n + 35 * p)
         if self.use_gram:
-            return max(1, budget // (2 * p * p + 2 * n))
+            return budget // (2 * p * p + 2 * n)
         # Each batch reads all of X at every step, so here fewer batches are worth more memory.
-        return max(1, min(budget // (10 * n + 12 * p), 4 * budget // min(n, p) ** 2))
+        return min(budget // (5 * n + 20 * p), 4 * budget // min(n, p) ** 2)
 
     def gram(self, weights: Floats, out: Floats) -> Floats:
         """Z W Z', from the rows that have weight."""
@@ -116,6 +123,14 @@ class Batch:
         self.sd[:, 0] = 0
         self._set_penalty(np.array([fold.penalty(problem).factors for fold in folds]))
 
+        mean_y, self.null_fit = self.weights @ shared.y, np.zeros(self.sd.shape)
+        self.null_fit[:, 0] = problem.family.link(mean_y) - self.weights @ shared.offset
+        slope = problem.family.variance(mean_y)
+        self.typical_variance = float(slope.min())
+        # The rounding in a correlation grows with the coefficients: it is noise + |beta| @ grain.
+        self.noise = ROUNDING * np.sqrt(self.weights @ shared.y**2)
+        self.grain = ROUNDING * UNLUCKY * slope[:, None] * np.sqrt(self.mean**2 + self.sd**2)
+
     def _set_penalty(self, factors: Floats) -> None:
         shared, problem, sd = self.shared, self.shared.problem, self.sd[:, 1:]
         usable = np.isfinite(factors) & ~is_constant(
@@ -123,10 +138,10 @@ class Batch:
         )
         penalty, sd = replace(problem.penalty, factors=factors), sd * usable
         prices = penalty.prices(sd * shared.scale, problem.y_scale(self.weights))
-        # What the solver needs of each column, in one array so that a working set is one copy.
-        self.facts, self.price = np.zeros((4, *self.sd.shape)), np.zeros(self.sd.shape)
-        centre, self.per_sd, self.penalty, self.ridge = self.facts
-        centre[:, 1:] = self.mean[:, 1:]  # the intercept is not centred
+        self.centre, self.per_sd, self.price, self.penalty, self.ridge = np.zeros(
+            (5, *self.sd.shape)
+        )
+        self.centre[:, 1:] = self.mean[:, 1:]  # the intercept is not centred
         # Puts correlations on one scale. It is 0 for a column that must never enter.
         self.per_sd[:, 0], self.per_sd[:, 1:] = 1, 1 / np.where(usable, sd, np.inf)
         # What multiplies lambda: for the lasso; with |beta_j|; and with beta_j^2 / 2.
@@ -135,6 +150,13 @@ class Batch:
         if penalty.l1_ratio == 1:
             twins = dearer_twins(shared.Z, self.weights, self.mean, self.per_sd, self.price)
             self.per_sd[twins] = self.price[twins] = self.penalty[twins] = 0
+
+    def deviance(self, eta: Floats) -> Floats:
+        """The mean deviance of the first folds, a few at a time to save memory."""
+        family, y, average = self.shared.problem.family, self.shared.y, np.empty(len(eta))
+        for some in blocks(*eta.shape):
+            average[some] = np.vecdot(self.weights[: len(eta)][some], family.deviance(y, eta[some]))
+        return average
 
     def is_precise(self) -> Mask:
         """Whether each fold lies near enough to the shared centre to keep its digits."""
@@ -157,7 +179,7 @@ class Batch:
 def batches(problem: Problem, folds: Sequence[Fold]) -> Iterator[Batch]:
     """Group the folds, in order, into batches that fit in memory."""
     shared = ScaledColumns(problem)
-    size = min(LARGEST_BATCH, shared.batch_size())
+    size = min(LARGEST_BATCH, max(SMALLEST_BATCH, shared.batch_size()))
     for start in range(0, len(folds), size):
         batch = Batch(shared, folds[start : start + size])
         precise = dict(zip(batch.folds, batch.is_precise(), strict=True))

@@ -1,0 +1,1 @@
+"""The route that keeps a Cholesky factor of each fold's Hessian. It suits any data."""

@@ -1,0 +1,1 @@
+"""The route that needs only products with X. It suits sparse data, and wide ridge fits."""

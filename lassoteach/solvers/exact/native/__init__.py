@@ -1,0 +1,1 @@
+"""What lets Numba compile the solver's loops well. Nothing here is statistics."""
