@@ -91,7 +91,7 @@ def test_when_gradients_stall_factors_finish_the_job(family, solves, monkeypatch
 
 def test_a_stall_that_is_too_large_for_factors_is_reported(monkeypatch):
     monkeypatch.setattr(routes, "MOST_PRODUCTS", 25)
-    monkeypatch.setattr(routes, "LARGEST_FACTOR", 0)
+    monkeypatch.setattr(routes, "LARGEST_FACTORS", 0)
     with pytest.warns(lt.ConvergenceWarning, match="short of the optimum"):
         lt.lasso_path(*words("gaussian"), **SHORT)
 

@@ -9,7 +9,8 @@ from lassoteach.core.arrays import Matrix
 from lassoteach.core.families import FAMILIES
 from lassoteach.solvers.exact.batch import Batch
 from lassoteach.solvers.exact.native.compiled import inner
-from lassoteach.solvers.exact.native.lanes import Lanes
+from lassoteach.solvers.exact.native.lanes import Lanes, zeros_like
+from lassoteach.solvers.exact.native.memory import load
 from lassoteach.solvers.exact.native.records import Places, Records, RowNumbers, Table, Vector
 
 LEAST_VARIANCE = 1e-14  # of the mean's; keeps steps finite where a column separates the classes
@@ -44,6 +45,15 @@ def compiled_data(batch: Batch, Z: Matrix) -> Records:
     else:  # equal runs, each of whole lines of the cache
         data.update(Z=Z, run=8 * np.ceil(n / np.ceil(n / LONGEST_RUN) / 8))
     return data
+
+
+@inner
+def sparse_dot(data: Data, values: Any, j: int, table: Any) -> Lanes:
+    """Z[j] @ table, where a sparse Z stores `values`. Two sums run in turn, so that neither waits."""
+    odd = even = zeros_like(load(table, 0))
+    for at in range(np.uintp(data.starts[j]), np.uintp(data.starts[j + 1])):
+        odd, even = even + values[at] * load(table, data.rows[at]), odd
+    return odd + even
 
 
 @inner

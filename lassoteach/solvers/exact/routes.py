@@ -14,7 +14,8 @@ NEAR = 0.9  # on a long step, the strong rule alone would let in too many column
 ONLY_FREE = 1e200  # times its price, this is beyond the reach of any column that has one
 # Active columns of a dense X below which a factor is always quicker. These come from timings.
 MANY, MANY_FOR_RIDGE = 400, 100
-LARGEST_FACTOR = 2500  # active columns; beyond this, go on without a factor however slow it is
+CREDIT = 4.0  # gradients may fall this many lambdas behind factors, as changing over takes time
+LARGEST_FACTORS = 1.3e8  # numbers, in all; beyond this, go on without them however slow it is
 MOST_PRODUCTS = 100_000  # for one lambda
 NO_OPTIMUM = (
     "The exact solver found no optimum. This happens when columns that are unpenalised, or at a "
@@ -26,7 +27,8 @@ class Routes:
     """On creation, fits the intercept and then whatever else is unpenalised."""
 
     def __init__(self, batch: Batch) -> None:
-        self.batch, self.gave_up, zero = batch, False, np.zeros(len(batch.folds))
+        self.batch, self.gave_up, self.credit = batch, False, CREDIT
+        zero = np.zeros(len(batch.folds))
         self.route: Factors | Gradients = (factors := Factors(batch, batch.null_fit))
         _require(factors.move(zero, zero, batch.noise, zero + np.inf, zero + np.inf))
         self.null_deviance = factors.deviance(len(zero))
@@ -36,13 +38,16 @@ class Routes:
 
     def move(self, lam: Floats, fall: Floats, unit: Floats) -> Factors | Gradients:
         """Find the optimum at `lam`, with violations measured in `unit`. Returns what found it."""
-        batch, route = self.batch, self.route
+        batch, route, a = self.batch, self.route, self.batch.shared.problem.penalty.l1_ratio
         if isinstance(route, Factors) and not self.gave_up and self._factors_cost_more():
             self.route = route = Gradients(batch, route.beta)
         if isinstance(route, Gradients):
             start, tolerance = route.beta, np.maximum(WITH_GRADIENTS * unit, batch.noise)
-            no_choice = (m := route.most_active()) > LARGEST_FACTOR
-            if route.move(lam, fall, tolerance, MOST_PRODUCTS if no_choice else self._patience(m)):
+            m = route.most_active() if a else batch.shared.Z.shape[0]  # ridge takes every column
+            no_choice, price = len(lam) * m * m > LARGEST_FACTORS, self._factors_price(m)
+            products = MOST_PRODUCTS if no_choice else min(price * (1 + self.credit), MOST_PRODUCTS)
+            if route.move(lam, fall, tolerance, int(products)):
+                self.credit = min(self.credit + 1 - route.products / price, CREDIT)
                 return route
             if no_choice:  # the fit will not be certified
                 _require(bool(np.isfinite(route.worst).all()))
@@ -51,7 +56,6 @@ class Routes:
             self.route = route = Factors(batch, start)
             self.gave_up, fall = True, 0 * fall
         # The strong rule: a column seldom enters unless it was close a step ago.
-        a = batch.shared.problem.penalty.l1_ratio
         close, tolerance = (
             np.maximum(lam - fall, NEAR * lam),
             np.maximum(WITH_FACTORS * unit, batch.noise),
@@ -67,14 +71,15 @@ class Routes:
             return len(shared.Z) > MANY_FOR_RIDGE
         return self.route.most_active() > max(MANY, 1.5 * len(shared.y))
 
-    def _patience(self, m: int) -> int:
-        """The products with Z that take about twice as long as a lambda solved with factors."""
+    def _factors_price(self, m: int) -> float:
+        """The number of products with Z that take about as long as a lambda solved with factors."""
         shared, beta = self.batch.shared, self.route.beta
         used, n = beta.any(axis=0), len(shared.y)
         stored = (np.diff(shared.Z.indptr) + 3) @ used if shared.is_sparse else used.sum() * n / 3
-        if shared.problem.penalty.l1_ratio == 0:
-            m = shared.Z.shape[0]
-        return min(int(300 + m + 3 * len(beta) * m * m / (stored + n)), MOST_PRODUCTS)
+        is_quadratic = (
+            shared.problem.family.is_least_squares and shared.problem.penalty.l1_ratio == 1
+        )
+        return 150 + (0.6 if is_quadratic else 4) * len(beta) * m * m / (stored + n)
 
 
 def _require(found: bool) -> None:

@@ -1,4 +1,7 @@
-"""Take a Newton step, adding the columns that should enter and dropping those that reach zero."""
+"""Take a Newton step, adding the columns that should enter and dropping those that reach zero.
+
+The step is L'^-1 L^-1 residual. Its first half, `scratch.half`, follows each change to the factor.
+"""
 
 import numpy as np
 
@@ -8,7 +11,7 @@ from lassoteach.solvers.exact.factors.cholesky import backward, drop, forward
 from lassoteach.solvers.exact.factors.fit import BLOCK, Fit, Scratch
 from lassoteach.solvers.exact.factors.losses import hessian_rows, update_curvature
 from lassoteach.solvers.exact.factors.products import copy, dot
-from lassoteach.solvers.exact.factors.secants import newton_step
+from lassoteach.solvers.exact.factors.secants import corrected_step
 from lassoteach.solvers.exact.native.compiled import inner
 
 SMALLEST_PIVOT = 1e-14  # what a dependent column gets in place of 0, at the edge of rounding
@@ -22,12 +25,12 @@ def step(fit: Fit, scratch: Scratch) -> None:
     if fit.stale:
         update_curvature(fit)
         fit.size, fit.secants, fit.debt, fit.stretch, fit.stale = 0, 0, 0, 1, False
-        for j in fit.near[: fit.width]:
-            waiting[count] = j
-            count += fit.active[j]
+        count = _list_active(fit, scratch.numbers[0], waiting)
     most, room = 6 + (fit.size + count) // 4, len(fit.L) - fit.size - count
-    violators = _list_violators(fit, scratch, most, waiting[count:])
+    violators = _list_violators(fit, scratch.numbers[0], most, waiting[count:])
     fit.cramped, count = violators > room, count + min(violators, room)
+    if count or not fit.secants:
+        _solve_half(fit, scratch)
     for first in range(0, count, BLOCK):
         _add(fit, scratch, waiting[first : min(first + BLOCK, count)])
     _walk(fit, scratch)
@@ -39,26 +42,47 @@ def _pull(fit: Fit, j: int) -> float:
 
 
 @inner
-def _residual(fit: Fit, j: int) -> float:
-    push = fit.penalty[j] * fit.sign[j] + fit.ridge[j] * fit.beta[j]
-    return fit.correlation[j] - fit.lam * push
+def _residual(fit: Fit, j: int, sign: float) -> float:
+    return fit.correlation[j] - fit.lam * (fit.penalty[j] * sign + fit.ridge[j] * fit.beta[j])
 
 
 @inner
-def _list_violators(fit: Fit, scratch: Scratch, most: int, out: Indices) -> int:
-    """List some of the columns that should enter, the worst first, and count them."""
-    misses, count = scratch.numbers[0], 0
+def _solve_half(fit: Fit, scratch: Scratch) -> None:
+    for k, j in enumerate(fit.slots[: fit.size]):
+        scratch.half[0, k] = _residual(fit, j, fit.sign[j])
+    forward(fit, scratch, scratch.half)
+
+
+@inner
+def _list_active(fit: Fit, sizes: Floats, out: Indices) -> int:
+    """List and count them. The likeliest to reach zero go last, where they are quickest to drop."""
+    count = 0
+    for j in fit.near[: fit.width]:
+        out[count], sizes[count] = j, abs(fit.beta[j]) / fit.per_sd[j] if fit.sign[j] else np.inf
+        count += fit.active[j]
+    return _largest_first(out, sizes, count, count)
+
+
+@inner
+def _list_violators(fit: Fit, misses: Floats, most: int, out: Indices) -> int:
+    """List and count some of the columns that should enter, the worst first."""
+    count = 0
     for j in fit.near[: fit.width]:
         out[count] = j
         misses[count] = (abs(_pull(fit, j)) - fit.lam * fit.penalty[j]) * fit.per_sd[j]
         count += (misses[count] > fit.tolerance) & ~fit.active[j]
-    for k in range(min(count, most)):
-        worst = k
+    return _largest_first(out, misses, count, min(count, most))
+
+
+@inner
+def _largest_first(columns: Indices, sizes: Floats, count: int, wanted: int) -> int:
+    for k in range(wanted):
+        top, size = k, sizes[k]
         for i in range(k + 1, count):
-            if misses[i] > misses[worst] * (1 + HEAD_START * np.sign(out[i] - out[worst])):
-                worst = i
-        out[k], out[worst], misses[worst] = out[worst], out[k], misses[k]
-    return min(count, most)
+            if sizes[i] > size * (1 + HEAD_START * (1 if columns[i] > columns[top] else -1)):
+                top, size = i, sizes[i]
+        columns[k], columns[top], sizes[top] = columns[top], columns[k], sizes[k]
+    return wanted
 
 
 @inner
@@ -68,7 +92,7 @@ def _add(fit: Fit, scratch: Scratch, new: Indices) -> None:
     A dependent column that is cheaper than its stand-ins gets a tiny pivot. The next step then
     runs along the dependence, which leaves the fit unchanged, until another column is dropped.
     """
-    L, before, stop = fit.L, fit.size, fit.size + len(new)
+    L, half, before, stop = fit.L, scratch.half[0], fit.size, fit.size + len(new)
     for v in range(len(new)):
         fit.slots[before + v] = new[v]
     hessian_rows(fit, scratch, fit.slots[:stop], L[before:stop])
@@ -78,51 +102,45 @@ def _add(fit: Fit, scratch: Scratch, new: Indices) -> None:
         whole = row[before + v] + fit.lam * fit.ridge[j]
         for k in range(before, m):  # `new` now says where each accepted column's entry is
             row[k] = (row[new[k - before]] - dot(L[k], row, k)) / L[k, k]
-        own = whole - dot(row, row, m)
-        if not fit.active[j]:
-            sign = np.sign(_pull(fit, j))
-            if own <= DEPENDENT * whole or m >= fit.limit:
-                if fit.swapping or not _is_cheaper(fit, scratch, j, sign, row):
-                    continue
-                fit.swapping = True
-            fit.active[j], fit.sign[j] = True, sign * (fit.penalty[j] > 0)
+        sign = fit.sign[j] if fit.active[j] else np.sign(_pull(fit, j))
+        # Its curvature and its residual, less the parts that the active columns explain.
+        own, gain = whole - dot(row, row, m), _residual(fit, j, sign) - dot(row, half, m)
+        if not fit.active[j] and (own <= DEPENDENT * whole or m >= fit.limit):
+            if fit.swapping or sign * gain * fit.per_sd[j] <= fit.tolerance / 2:
+                continue
+            fit.swapping = True
+        fit.active[j], fit.sign[j] = True, sign * (fit.penalty[j] > 0)
         copy(row, L[m], m)
         L[m, m] = np.sqrt(max(abs(own), SMALLEST_PIVOT * whole))
-        fit.slots[m], new[m - before], fit.size, fit.secants = j, before + v, m + 1, 0
-
-
-@inner
-def _is_cheaper(fit: Fit, scratch: Scratch, j: int, sign: float, row: Floats) -> bool:
-    """Whether the objective falls as column j takes over from the active ones that add up to it."""
-    stand_ins = scratch.numbers[0]
-    copy(row, stand_ins, fit.size)
-    backward(fit, scratch, stand_ins)
-    gain = sign * fit.correlation[j] - fit.lam * fit.penalty[j]
-    for k in range(fit.size):
-        gain -= sign * stand_ins[k] * _residual(fit, fit.slots[k])
-    return gain * fit.per_sd[j] > fit.tolerance / 2
+        half[m], fit.slots[m], new[m - before] = gain / L[m, m], j, before + v
+        fit.size, fit.secants = m + 1, 0
 
 
 @inner
 def _walk(fit: Fit, scratch: Scratch) -> None:
     """Follow the Newton step, dropping each column that reaches zero and aiming anew."""
-    point, sign, slots, step, to_go = fit.point, fit.sign, fit.slots, scratch.numbers[0], 1.0
-    left, level = 0.0, fit.correlation[0]
+    point, sign, slots, step, left = fit.point, fit.sign, fit.slots, scratch.numbers[0], 0.0
+    for k, j in enumerate(slots[: fit.size]):
+        step[k] = _residual(fit, j, sign[j])
+        left = max(left, abs(step[k] - fit.centre[j] * fit.correlation[0]) * fit.per_sd[j])
+    fit.left, to_go = left, 1.0
     while to_go > 0:
-        for k in range(fit.size):
-            step[k] = to_go * _residual(fit, slots[k])
-            centred = step[k] - to_go * fit.centre[slots[k]] * level
-            left = max(left, abs(centred) * fit.per_sd[slots[k]])
-        newton_step(fit, scratch)
+        if fit.secants:
+            corrected_step(fit, scratch)
+        else:
+            for k in range(fit.size):
+                step[k] = to_go * fit.stretch * scratch.half[0, k]
+            backward(fit, scratch, step)
         reached, slot = 1.0, -1
-        for k in range(fit.size):
-            if (point[slots[k]] + reached * step[k]) * sign[slots[k]] < 0:
-                reached, slot = max(-point[slots[k]] / step[k], 0.0), k
-        for k in range(fit.size):
-            point[slots[k]] += reached * step[k]
+        for k, j in enumerate(slots[: fit.size]):
+            if (point[j] + reached * step[k]) * sign[j] < 0:
+                reached, slot = max(-point[j] / step[k], 0.0), k
+        for k, j in enumerate(slots[: fit.size]):
+            point[j] += reached * step[k]
         to_go *= 1 - reached
         if slot >= 0:
             point[slots[slot]], sign[slots[slot]], fit.active[slots[slot]] = 0, 0, False
             drop(fit, scratch, slot)
-            fit.secants = 0
-    fit.left = left
+            if fit.secants:
+                fit.secants = 0
+                _solve_half(fit, scratch)

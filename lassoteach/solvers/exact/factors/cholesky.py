@@ -57,7 +57,10 @@ def drop(fit: Fit, scratch: Scratch, slot: int) -> None:
                 L[i, j], spill[i] = _rotated(L[i, j], spill[i], cos[j], sin[j])
             length = np.sqrt(L[i, i] ** 2 + spill[i] ** 2)
             cos[i], sin[i], L[i, i] = L[i, i] / length, spill[i] / length, length
-    fit.size = m
+    half = scratch.half[0]  # it turns with the rows
+    cut, fit.size = half[slot], m
+    for j in range(slot, m):
+        half[j], cut = _rotated(half[j + 1], cut, cos[j], sin[j])
 
 
 @inner

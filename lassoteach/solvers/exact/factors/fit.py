@@ -78,12 +78,14 @@ class Scratch:
     """Working space, for whichever fold a thread has in hand."""
 
     numbers: Table  # six rows, with a little more than an entry for each column
+    half: Table  # one such row: L^-1 times the residual
     places: Places
     more_places: Places
     marks: Flags
     busy: Places  # the folds of a team that are not yet solved
     every: Places  # 0, 1, 2 and so on
     rows: Table  # BLOCK runs of rows of data
+    sides: Table  # sparse columns side by side, with a row for each row of data; 0 between uses
     sums: Table  # AT_ONCE for each fold, or for each of BLOCK columns
 
 

@@ -7,7 +7,7 @@ squares with few columns, from the Gram matrix Z W Z', after which the rows cost
 import numpy as np
 
 from lassoteach.core.arrays import Floats, Indices
-from lassoteach.solvers.exact.data import Data, mean, variance
+from lassoteach.solvers.exact.data import Data, mean, sparse_dot, variance
 from lassoteach.solvers.exact.factors.fit import Fit, Scratch, find_fit
 from lassoteach.solvers.exact.factors.products import (
     clear,
@@ -17,8 +17,8 @@ from lassoteach.solvers.exact.factors.products import (
     subtract_rows,
 )
 from lassoteach.solvers.exact.native.compiled import inner
-from lassoteach.solvers.exact.native.lanes import STRIDE, largest, run_of
-from lassoteach.solvers.exact.native.memory import read, write
+from lassoteach.solvers.exact.native.lanes import FOLDS, STRIDE, largest, run_of
+from lassoteach.solvers.exact.native.memory import read, store, write
 from lassoteach.solvers.exact.native.records import Words
 
 
@@ -89,19 +89,37 @@ def hessian_rows(fit: Fit, scratch: Scratch, columns: Indices, out: Floats) -> N
         clear(out[v], len(columns))
         for k in range(len(columns) if len(fit.gram) else 0):
             out[v, k] = fit.gram[new[v], columns[k]]
+    if len(data.starts):
+        for first in range(0, len(new) if n else 0, FOLDS):
+            _sparse_hessian_rows(
+                fit, scratch.sides, new[first : first + FOLDS], columns, out[first:]
+            )
+        return
     weighted = scratch.rows[: len(new)]
     for start in range(0, n, data.run):
         stop = min(start + data.run, n)
         for v in range(len(new)):
-            if len(data.starts):
-                clear(weighted[v], n)
-                for at in range(data.starts[new[v]], data.starts[new[v] + 1]):
-                    weighted[v, data.rows[at]] = data.values[at] * fit.curvature[data.rows[at]]
-                continue
             for i in range(start, stop, STRIDE):
                 column = read(data.Z, new[v] * data.Z.shape[1] + i, stop - i)
                 write(weighted[v], i - start, STRIDE, column * read(fit.curvature, i, stop - i))
-        add_products(data, columns, start, stop, weighted, out)
+        many_dots(data.Z, columns, start, stop, weighted, out)
+
+
+@inner
+def _sparse_hessian_rows(
+    fit: Fit, sides: Floats, new: Indices, columns: Indices, out: Floats
+) -> None:
+    starts, rows, values, spare = fit.data.starts, fit.data.rows, fit.data.values, len(sides) - 1
+    for v, j in enumerate(new):
+        for at in range(starts[j], starts[j + 1]):
+            sides[rows[at], v] = values[at] * fit.curvature[rows[at]]
+    for k, j in enumerate(columns):
+        store(sides, spare, sparse_dot(fit.data, values, j, sides))
+        for v in range(len(new)):
+            out[v, k] = sides[spare, v]
+    for j in new:
+        for at in range(starts[j], starts[j + 1]):
+            store(sides, rows[at], 0)
 
 
 @inner

@@ -9,6 +9,7 @@ from lassoteach.solvers.exact.batch import Batch
 from lassoteach.solvers.exact.data import compiled_data
 from lassoteach.solvers.exact.factors.fit import AT_ONCE, BLOCK, KEPT, Fit, Scratch
 from lassoteach.solvers.exact.factors.newton import solve
+from lassoteach.solvers.exact.native.lanes import FOLDS
 from lassoteach.solvers.exact.native.records import Records
 from lassoteach.solvers.threads import MOST_THREADS, Pace, share, threads
 
@@ -45,7 +46,10 @@ class Factors:
         self.scratch = scratch = Records(Scratch, min(k, MOST_THREADS), every=np.arange(p + BLOCK))
         scratch.blank("places more_places busy marks", p + BLOCK)
         scratch.blank("numbers", 6, p + BLOCK)
-        scratch.blank("rows", BLOCK, 0 if shared.use_gram else data["run"][0] + 8)
+        scratch.blank("half", 1, p + BLOCK)
+        run = 0 if shared.use_gram else data["run"][0] + 8
+        scratch.blank("rows", 1 if shared.is_sparse else BLOCK, run)
+        scratch.blank("sides", run * shared.is_sparse, FOLDS)
         scratch.blank("sums", max(k, BLOCK) + 2, AT_ONCE + 8)
 
     def move(
@@ -73,9 +77,9 @@ class Factors:
     def _make_room(self, size: int) -> None:
         """Let each factor hold this many columns, and those that may enter next."""
         fits, before = self.fits, self.fits["L"].shape[1]
-        if before >= size + size // 8 + BLOCK:
+        if before >= size + min(size // 8, 100) + BLOCK:
             return
-        room = max(min(3 * size // 2 + 64, fits["limit"].max() + BLOCK), size + BLOCK)
+        room = max(min(size + min(size // 2, 300) + 64, fits["limit"].max() + BLOCK), size + BLOCK)
         room = 8 * (ceil(room / 8) | 1)  # a power of two would crowd the cache
         for name, rows in [("L", room), ("steps", KEPT), ("falls", KEPT)] * bool(room > before):
             old = fits[name]

@@ -8,7 +8,7 @@ from lassoteach.solvers.exact.native.compiled import inner
 
 
 @inner
-def newton_step(fit: Fit, scratch: Scratch) -> None:
+def corrected_step(fit: Fit, scratch: Scratch) -> None:
     """Replace the residual, in the first row of `scratch.numbers`, by H^-1 times it."""
     x, shares, m = scratch.numbers[0], scratch.numbers[1], fit.size
     oldest = max(fit.secants - KEPT, 0)

@@ -74,6 +74,7 @@ class Gradients:
 
         solved = self.pace.share(task, range(len(self.folds)))
         self.worst = teams["worst"][self.team, 0, self.lane]
+        self.products = products - teams["products"].min()  # that the slowest team used
         return all(solved)
 
     def _shares(self, lam: Floats, fall: Floats) -> Floats:

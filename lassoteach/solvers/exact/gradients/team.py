@@ -1,11 +1,10 @@
 """Up to eight folds side by side, and their products with Z. Tables have a column for each fold."""
 
 import numpy as np
-from numpy import uintp as unsigned  # such an index is not checked for being negative
 from numpy.typing import NDArray
 
 from lassoteach.core.arrays import Indices
-from lassoteach.solvers.exact.data import Data
+from lassoteach.solvers.exact.data import Data, sparse_dot
 from lassoteach.solvers.exact.native.compiled import inner
 from lassoteach.solvers.exact.native.lanes import zeros_like
 from lassoteach.solvers.exact.native.memory import load, store
@@ -84,11 +83,11 @@ def spread(data: Data, values: Either, columns: Indices, x: Either, out: Either)
         store(out, i, 0)
     for k in range(len(columns) if len(starts) else 0):
         share = load(x, k)
-        for at in range(starts[columns[k]], starts[columns[k] + 1]):
+        for at in range(np.uintp(starts[columns[k]]), np.uintp(starts[columns[k] + 1])):
             store(
                 out,
-                rows[unsigned(at)],
-                load(out, rows[unsigned(at)]) + values[unsigned(at)] * share,
+                rows[at],
+                load(out, rows[at]) + values[at] * share,
             )
     last, width = len(columns) - 1, data.Z.shape[1]
     for k in range(0, 0 if len(starts) else len(columns), 4):
@@ -104,12 +103,9 @@ def spread(data: Data, values: Either, columns: Indices, x: Either, out: Either)
 @inner
 def collect(data: Data, values: Either, columns: Indices, x: Either, out: Either) -> None:
     """out = Z[columns] @ x, likewise."""
-    starts, rows, n, zero = data.starts, data.rows, len(x), zeros_like(load(x, 0))
+    starts, n, zero = data.starts, len(x), zeros_like(load(x, 0))
     for k in range(len(columns) if len(starts) else 0):
-        first, stop, odd, even = starts[columns[k]], starts[columns[k] + 1], zero, zero
-        for at in range(first, stop):
-            odd, even = even + values[unsigned(at)] * load(x, rows[unsigned(at)]), odd
-        store(out, k, odd + even)
+        store(out, k, sparse_dot(data, values, columns[k], x))
     last, width = len(columns) - 1, data.Z.shape[1]
     for k in range(0, 0 if len(starts) else len(columns), 4):
         second, third, fourth = min(k + 1, last), min(k + 2, last), min(k + 3, last)
