@@ -11,7 +11,6 @@ from lassoteach.core.arrays import Floats
 from lassoteach.core.grid import Settings
 from lassoteach.core.problem import Problem
 from lassoteach.core.selection import mean_and_standard_error
-from lassoteach.core.warnings import convergence_notes
 from lassoteach.held_out import HeldOut
 from lassoteach.inputs.data import LabelledProblem
 from lassoteach.path import as_path, carry_on
@@ -102,7 +101,6 @@ def _cross_validate(data: LabelledProblem, split: Split, settings: Settings) -> 
     # 2. Score each fold's fit on the rows that it never saw.
     scores, held_out = [], HeldOut(data, path.lambdas, len(split.folds))
     for fold, solved in zip(split.folds, fits, strict=True):
-        convergence_notes(solved.kkt_miss, settings.solver, f"The fit of {fold.name}")
         fit = solved.solution.at(path.lambdas)
         rows = data.problem.subset(fold.test)
         scores.append(score(held_out.keep(fold, fit, fit.links(rows.X, rows.offset)), rows, split))

@@ -14,7 +14,7 @@ from lassoteach.core.measures import Measure
 from lassoteach.core.problem import Fold, Problem
 from lassoteach.core.selection import mean_and_standard_error
 from lassoteach.core.solution import Solution
-from lassoteach.core.warnings import ApproximationWarning, convergence_notes, warn
+from lassoteach.core.warnings import ApproximationWarning, warn
 from lassoteach.inputs.data import LabelledProblem, check_fit, check_y_varies
 from lassoteach.inputs.optimum import check_optimum
 from lassoteach.inputs.options import check_integer, check_measure, check_names, check_size
@@ -141,6 +141,5 @@ def _exactly(data: LabelledProblem, measure: Measure, settings: Settings, rows: 
     _, *fits = fit_paths(problem, settings, folds)
     etas = []
     for fold, solved in zip(folds, fits, strict=True):
-        convergence_notes(solved.kkt_miss, settings.solver, f"The fit of {fold.name}")
         etas.append(solved.solution.all_links(problem.X[fold.test], problem.offset[fold.test]))
     return np.vstack(etas)

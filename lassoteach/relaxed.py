@@ -8,7 +8,6 @@ import numpy as np
 from lassoteach.core.grid import Settings
 from lassoteach.core.problem import Fold
 from lassoteach.core.solution import Solution
-from lassoteach.core.warnings import convergence_notes
 from lassoteach.cv import cv_lasso, score, summarise
 from lassoteach.inputs.data import LabelledProblem
 from lassoteach.inputs.options import check_names, check_size
@@ -58,7 +57,6 @@ def _cross_validate(data: LabelledProblem, split: Split, settings: Settings) -> 
 
     scores, no_optimum = [], np.isnan(unshrunk.intercepts)
     for fold, solved in zip(split.folds, fits, strict=True):
-        convergence_notes(solved.kkt_miss, settings.solver, f"The fit of {fold.name}")
         lasso = solved.solution.at(path.lambdas)
         free = refit(fold.problem(problem), solved.solution).at(path.lambdas)
         no_optimum |= np.isnan(free.intercepts)

@@ -14,6 +14,7 @@ from lassoteach.core.grid import Settings, stops_here
 from lassoteach.core.kkt import violations
 from lassoteach.core.problem import Fold, Problem
 from lassoteach.core.solution import Solution
+from lassoteach.core.warnings import convergence_notes
 from lassoteach.solvers.descent import DescentSolver
 from lassoteach.solvers.exact.batch import batches
 from lassoteach.solvers.refit import refit
@@ -67,7 +68,10 @@ def fit_paths(
                 settings.paused[key] = [solver]
             if number == 0 and not own_grids:
                 settings = replace(settings, lambdas=paths[0].solution.lambdas)
-            yield from paths
+            for fold, path in zip(solver.folds, paths, strict=True):
+                if number or path is not paths[0]:  # the fit on all rows keeps its own note
+                    convergence_notes(path.kkt_miss, settings.solver, f"The fit of {fold.name}")
+                yield path
 
 
 def _notices(bar: tqdm, settings: Settings) -> AbstractContextManager[Any]:

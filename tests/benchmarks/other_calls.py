@@ -85,6 +85,12 @@ def large_sparse_calls():
 def calls(folder):
     yield "import lassoteach", "", python("import lassoteach")
     yield "import pandas and scipy.linalg alone", "", python("import pandas, scipy.linalg")
+    first = "import lassoteach as lt; lt.cv_lasso(*lt.datasets.load_quickstart(), progress=False)"
+    uncompiled = (
+        f"import os, tempfile; os.environ['NUMBA_CACHE_DIR'] = tempfile.mkdtemp(dir={folder!r})"
+    )
+    yield "import and cv_lasso", "", python(first)
+    yield "the same, the first time", "", python(f"{uncompiled}; {first}")
     for n in (100, 1_000_000):
         yield "random_folds", f"{n:,} rows", lambda n=n: lt.random_folds(n, 10, 1)
         yield "r_sample", f"{n:,} rows", lambda n=n: lt.r_sample(n, n // 2, 1)

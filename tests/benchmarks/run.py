@@ -29,6 +29,8 @@ HERE = Path(__file__).parent
 WITHOUT_AVX512 = {
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
     "OPENBLAS_CORETYPE": "Haswell",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
 }
 TIGHT = 1e-15  # the thresh at which glmnet comes near the library's accuracy
 
@@ -44,7 +46,8 @@ def our_call(X, y, family, relaxed=False, adaptive=False, **options):
 
 def time_by_name(group, name):
     *data, options = GROUPS[group][name]()
-    return best_time(our_call(*data, **options))
+    (ours := our_call(*data, **options))()  # which may have to compile
+    return best_time(ours)
 
 
 def compare(group, name, plainer_processor):
@@ -56,7 +59,6 @@ def compare(group, name, plainer_processor):
     row["glmnet"], fit, versions = run_glmnet(X, y, family, folds, **options)
     if not options:
         row["glmnet_kkt"] = lt.kkt_violation(X, y, *fit, family=family).max()
-    if group.startswith("dense"):
         row["no_avx512"] = plainer_processor.apply(time_by_name, (group, name))
     if group.startswith("sparse"):
         row["tight"], fit, _ = run_glmnet(X, y, family, folds, thresh=TIGHT)
@@ -70,7 +72,7 @@ def describe_machine(r_versions):
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
     models = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
     blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
-    packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy"))
+    packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "numba"))
     return (
         f"{models[0] if models else platform.processor()}, {os.cpu_count()} cores\n"
         f"Python {platform.python_version()}, {packages}\n"

@@ -3,13 +3,13 @@
 import time
 import tracemalloc
 
-BUDGET = 0.6  # seconds
+BUDGET, LONG = 0.6, 5  # seconds
 
 
 def best_time(call, budget=BUDGET, fewest=2):
-    """The best of at least `fewest` runs, and of as many more as fit in the budget."""
+    """The best of `fewest` runs, unless they are long, and of any more that fit in the budget."""
     times = []
-    while len(times) < fewest or sum(times) < budget:
+    while (len(times) < fewest and sum(times) < LONG) or sum(times) < budget:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)

@@ -1,5 +1,7 @@
 """The data sets that the benchmark times."""
 
+from itertools import cycle, islice, product
+
 import numpy as np
 import pandas as pd
 import scipy.sparse
@@ -48,7 +50,9 @@ def scattered(family, n, p, filled):
     return X.tocsc(), respond(rng, X.tocsc()[:, :100] @ rng.normal(size=100), family), family
 
 
-def sparse(X, y, family):
+def factors(family, n, p, k):
+    """The dummies of k factors, p in all, as a sparse matrix."""
+    X, y, _ = dummies(family, n, k, p // k)
     return scipy.sparse.csc_array(X), y, family
 
 
@@ -72,10 +76,39 @@ def correlated(*arguments):
     return simulated(*arguments)
 
 
+def draw(make, rng):
+    """Arguments for `make`. Sizes are even on a log scale, up to what R fits in seconds."""
+
+    def between(low, high):
+        return int(float(f"{np.exp(rng.uniform(np.log(low), np.log(high))):.2g}"))
+
+    while True:
+        if make in (simulated, correlated):
+            n, p = between(40, 30_000), between(10, 8_000)
+            more, stored = [0.5] * (make is correlated), n * p / 25
+        elif make is factors:
+            n, k = between(500, 15_000), between(2, 12)
+            p, more, stored = k * between(30, 300), [k], n * k
+        else:
+            n, p, k = between(300, 15_000), between(300, 30_000), between(3, 40)
+            more, stored = [k if make is words else float(f"{k / p:.2g}")], n * k
+        if stored < 100_000:
+            return n, p, *more
+
+
+def drawn(*makers, count=18, seed=2027):
+    """Random shapes, with as many of each family and maker as of any other."""
+    rng, named = np.random.default_rng(seed), {}
+    for make, family in islice(cycle(product(makers, [G, B, P])), count):
+        named |= shapes(make, (family, *draw(make, rng)))
+    return named
+
+
 G, B, P = "gaussian", "binomial", "poisson"
 TALL_AND_WIDE = (G, 5_000, 200), (G, 200, 5_000), (B, 2_000, 60), (B, 150, 1_000)
 
-# The solver was profiled on the "tuned" groups. The "unseen" ones were chosen afterwards.
+# The solver was profiled on the "tuned" groups, which hold the slowest shapes that were found.
+# The "unseen" ones are drawn at random. After any tuning on those, draw again with a new seed.
 GROUPS = {
     "dense, tuned": {
         "gaussian Ames": lambda: (*real(G, lt.datasets.load_ames_design), {}),
@@ -85,27 +118,19 @@ GROUPS = {
         **shapes(simulated, (G, 100, 20), (G, 100_000, 100), (G, 2_000, 1_000), (G, 800, 2_000)),
         **shapes(simulated, (G, 60, 600), (B, 100, 30), (B, 20_000, 100), (B, 200, 2_000)),
         **shapes(simulated, (B, 400, 800), (B, 3_000, 700), (P, 50, 300), (P, 200, 60)),
-        **shapes(simulated, (P, 400, 1_500)),
+        **shapes(simulated, (P, 400, 1_500), (P, 150, 900)),
         **shapes(correlated, (G, 400, 1_500, 0.5)),
     },
-    "dense, unseen": {
-        **shapes(simulated, (G, 300, 40), (G, 30_000, 250), (G, 250, 3_000), (G, 1_200, 500)),
-        **shapes(simulated, (B, 600, 25), (B, 8_000, 150), (B, 120, 6_000), (B, 1_000, 300)),
-        **shapes(simulated, (P, 12_000, 30), (P, 150, 900)),
-        **shapes(correlated, (B, 1_500, 80, 0.6), (P, 800, 120, 0.4)),
-    },
+    "dense, unseen": drawn(simulated, correlated),
     "sparse, tuned": {
         **shapes(words, (B, 4_000, 800, 1), (B, 500, 3_000, 20), (B, 1_500, 9_000, 20)),
         **shapes(words, (G, 3_000, 12_000, 20), (B, 3_000, 12_000, 30), (P, 2_000, 5_000, 10)),
+        **shapes(words, (G, 1_300, 1_300, 18), (P, 2_400, 6_100, 31)),
         **shapes(scattered, (G, 6_000, 3_000, 0.005), (B, 2_000, 8_000, 0.004)),
-        "poisson 5,000 rows, 6 factors of 100": lambda: (*sparse(*dummies(P, 5_000, 6, 100)), {}),
+        **shapes(scattered, (G, 1_500, 10_000, 0.003)),
+        **shapes(factors, (P, 5_000, 600, 6)),
     },
-    "sparse, unseen": {
-        **shapes(words, (G, 10_000, 2_000, 1), (B, 2_500, 20_000, 15), (P, 1_200, 7_000, 25)),
-        **shapes(words, (B, 10_000, 1_000, 8)),
-        **shapes(scattered, (G, 1_500, 10_000, 0.003), (G, 20_000, 300, 0.02)),
-        "binomial 4,000 rows, 4 factors of 150": lambda: (*sparse(*dummies(B, 4_000, 4, 150)), {}),
-    },
+    "sparse, unseen": drawn(words, scattered, factors),
     "other penalties": {
         **shapes(simulated, *TALL_AND_WIDE, l1_ratio=0),
         **shapes(simulated, *TALL_AND_WIDE, l1_ratio=0.5),

@@ -94,6 +94,8 @@ def test_a_stall_that_is_too_large_for_factors_is_reported(monkeypatch):
     monkeypatch.setattr(routes, "LARGEST_FACTORS", 0)
     with pytest.warns(lt.ConvergenceWarning, match="short of the optimum"):
         lt.lasso_path(*words("gaussian"), **SHORT)
+    with pytest.warns(lt.ConvergenceWarning, match="The fit of a half-sample is short"):
+        lt.stability_selection(*words("gaussian"), seed=1, samples=2)
 
 
 @pytest.mark.parametrize("hand_over", [100, 200, 400])

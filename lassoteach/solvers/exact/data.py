@@ -49,7 +49,7 @@ def compiled_data(batch: Batch, Z: Matrix) -> Records:
 
 @inner
 def sparse_dot(data: Data, values: Any, j: int, table: Any) -> Lanes:
-    """Z[j] @ table, where a sparse Z stores `values`. Two sums run in turn, so that neither waits."""
+    """Z[j] @ table, where a sparse Z stores `values`. Two sums take turns, so neither waits."""
     odd = even = zeros_like(load(table, 0))
     for at in range(np.uintp(data.starts[j]), np.uintp(data.starts[j + 1])):
         odd, even = even + values[at] * load(table, data.rows[at]), odd
