@@ -38,9 +38,8 @@ class HeldOut:
         if not self.keeps_all:
             self.lambdas = np.unique(chosen)[::-1]
             self.total = np.zeros((len(self.times), len(self.lambdas)))
-            X, offset = self.data.problem.X, self.data.problem.offset
             for fold, fit in self.waiting:
-                rows = X[fold.test], offset[fold.test]
-                self.total[fold.test] += fit.at(self.lambdas).all_links(*rows)
+                rows = self.data.problem.subset(fold.test)
+                self.total[fold.test] += fit.at(self.lambdas).all_links(rows.X, rows.offset)
         self.total /= np.where(self.times > 0, self.times, np.nan)
         return pd.DataFrame(self.total, self.data.index, self.lambdas, copy=False)

@@ -27,6 +27,13 @@ def dense(X: Matrix) -> Floats:
     return X.toarray() if issparse(X) else X
 
 
+def take_rows(X: Matrix, rows: Mask | Indices) -> Matrix:
+    """X[rows]. A DataFrame keeps each column together, and is far quicker to read that way."""
+    if issparse(X) or X.flags.c_contiguous or not X.flags.f_contiguous:
+        return X[rows]
+    return X.T.take(np.flatnonzero(rows) if rows.dtype == bool else rows, axis=1).T
+
+
 def typical(values: Floats) -> Floats:
     """A value from the middle of each column. Unlike the mean, no outlier can move it far."""
     sample = values[:: max(1, len(values) // 15)]
@@ -70,6 +77,6 @@ def near_zero(X: Matrix, out: Floats | None = None) -> tuple[Matrix, Floats, Flo
 def mean_and_sd(Z: Matrix, weights: Floats) -> tuple[Floats, Floats]:
     """Of each row of Z, in the 1/n form, under each row of weights that sum to 1."""
     mean = np.ascontiguousarray(weights @ Z.T)
-    runs = [slice(None)] if issparse(Z) else blocks(*Z.shape)
+    runs = [slice(None)] if issparse(Z) else blocks(len(Z), Z.shape[1], min(8, len(Z) // 8))
     square = np.hstack([weights @ (Z[rows] ** 2).T for rows in runs])
     return mean, np.sqrt(np.maximum(square - mean**2, 0), order="C")

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lassoteach.core.arrays import Floats, Indices, Mask, Matrix
+from lassoteach.core.arrays import Floats, Indices, Mask, Matrix, take_rows
 from lassoteach.core.families import Family
 from lassoteach.core.penalty import Penalty
 
@@ -36,8 +36,8 @@ class Problem:
 
     def subset(self, rows: Mask | Indices) -> "Problem":
         """The same problem on some of the rows."""
-        parts = {name: getattr(self, name)[rows] for name in ("X", "y", "weights", "offset")}
-        return replace(self, **parts)
+        parts = {name: getattr(self, name)[rows] for name in ("y", "weights", "offset")}
+        return replace(self, X=take_rows(self.X, rows), **parts)
 
     def y_scale(self, weights: Floats) -> Floats:
         """The s of the penalty, under each row of `weights`, which sum to 1."""

@@ -98,6 +98,15 @@ def test_a_stall_that_is_too_large_for_factors_is_reported(monkeypatch):
         lt.stability_selection(*words("gaussian"), seed=1, samples=2)
 
 
+def test_gradients_do_not_run_away_where_rare_columns_separate_the_classes(solves, monkeypatch):
+    monkeypatch.setattr(routes, "LARGEST_FACTORS", 0)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 350)) * (rng.random((700, 350)) < 0.012)
+    cv = lt.cv_lasso(X, respond(rng, X[:, :20].sum(axis=1), "binomial"), family="binomial", seed=1)
+    assert all(solves)
+    assert cv.lambdas[-1] < 1e-3 * cv.lambdas[0]
+
+
 @pytest.mark.parametrize("hand_over", [100, 200, 400])
 def test_a_sparse_fit_may_fill_its_rows(hand_over, solves, monkeypatch):
     """Gradients can leave more columns active than there are rows, for factors to take over."""

@@ -24,7 +24,7 @@ from lassoteach.solvers.exact.native.records import Words
 from lassoteach.solvers.exact.safeguard import may_harm
 
 HOPELESS = 5e10  # times y's own rounding; once the fit's is this large, it is running away
-MOST_ROUNDS, MOST_STALLS = 5000, 3
+MOST_ROUNDS, MOST_STALLS = 5000, 4
 
 # These change only the speed. The figures come from timings.
 FRESH = 0.02  # the share of the residual that a step leaves when its factor is fresh
@@ -107,7 +107,7 @@ def _judge(fit: Fit, scratch: Scratch) -> None:
         rounding = fit.noise
         for j in fit.near[: fit.width]:
             rounding += abs(fit.beta[j]) * fit.grain[j]
-        fit.stalls += fit.worst <= rounding
+        fit.stalls += fit.best <= fit.worst <= rounding
         if rounding > HOPELESS * fit.noise or fit.rounds > MOST_ROUNDS:
             fit.worst, fit.busy = np.nan, False
             return

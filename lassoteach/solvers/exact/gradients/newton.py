@@ -22,8 +22,9 @@ ROUGH, FINE = 0.07, 0.01  # the share of the residual to leave: while signs chan
 SMOOTH = 1e-4  # the same for ridge, which has no signs to get wrong
 SIGNS_SETTLE = 3e-3  # the violation, as a share of the penalty, below which they seldom do
 DAMPING = 1e-4, 0.1  # least and most of its diagonal to add to a Hessian that may be singular
-PATIENCE = 12  # rounds, after which a fit need be no closer than rounding allows
-MOST_RETREATS = 10
+PATIENCE = 100  # rounds, after which a fit need be no closer than rounding allows
+MOST_RETREATS = 10  # the last is all the way back
+BOLDEST = 4.0  # step in a coefficient, beyond its own size
 ROUND = 10  # products that the rest of a round costs
 
 
@@ -48,11 +49,11 @@ def descend(teams: Words, number: int, slot: int) -> bool:
         share = worst / (bound + tolerance)
         damping = caution * np.minimum(np.maximum(DAMPING[1] * share, DAMPING[0]), DAMPING[1])
         rough = (ROUGH if largest(share) > SIGNS_SETTLE else FINE) if largest(bound) else SMOOTH
-        enough = 0.5 * tolerance / np.maximum(worst, tolerance)
+        enough = np.maximum(0.5 * tolerance / np.maximum(worst, tolerance), 1 - unsolved)
         size = _pose(team, listed)
         newton_step(team, listed, damping, np.maximum(enough, rough))
         reach = _take(team, listed, size / team.typical_variance, unsolved)
-        caution = np.minimum(np.maximum(caution / reach / 2, 1e-6), 1e6)
+        caution = np.minimum(np.maximum(caution / (2 * reach + 1 - unsolved), 1e-6), 1e6)
     return False
 
 
@@ -135,21 +136,24 @@ def _pose(team: Team, listed: Indices) -> Lanes:
     size = double(1e-300)
     for k in range(len(listed)):
         size = np.maximum(size, abs(load(team.unmet, k)))
-    per_size, per_ridge = 1 / size, load(team.lam, 0) / team.typical_variance
+    per_size, lam, curved = 1 / size, load(team.lam, 0), team.data.family != GAUSSIAN
     for k, j in enumerate(listed):
         store(team.left, k, load(team.unmet, k) * per_size)
-        store(team.added, k, np.minimum(per_ridge * load(team.ridge, j), 1 / TINY))
+        # A column whose rows are all fitted near 0 or 1 has no curvature to hold its step back.
+        brake = curved * abs(load(team.unmet, k)) / (BOLDEST + abs(load(team.start, k)))
+        added = (lam * load(team.ridge, j) + brake) * (1 / team.typical_variance)
+        store(team.added, k, np.minimum(added, 1 / TINY))
     return size
 
 
 @inner
 def _take(team: Team, listed: Indices, size: Lanes, unsolved: Lanes) -> Lanes:
     """Take the step, less far in any fold that it may harm. Returns the share taken."""
-    lam, reach, length = load(team.lam, 0), double(1), double(0)
-    for retreats in range(MOST_RETREATS):
+    lam, reach, length = load(team.lam, 0), unsolved, double(0)
+    for retreats in range(MOST_RETREATS + 1):
         shift = double(0)
         for k, j in enumerate(listed):
-            point = load(team.start, k) + load(team.step, k) * size * reach
+            point = load(team.start, k) + load(team.step, k) * reach * size
             crossed = point * (-1 * _sign(load(team.push, k)) * point > 0)
             shift += crossed * load(team.centre, j)
             store(team.beta, j, point - crossed)
@@ -164,8 +168,8 @@ def _take(team: Team, listed: Indices, size: Lanes, unsolved: Lanes) -> Lanes:
             last -= change * (load(team.ahead, j) - push - lam * load(team.ridge, j) * beta)
             distance += abs(change)
         noise = load(team.noise, 0) * distance
-        harmed = unsolved * (distance > 0) * may_harm(first, last, length * reach, noise)
+        harmed = (distance > 0) * may_harm(first, last, length * reach, noise)
         if not largest(harmed):
             break
-        reach *= 1 - 0.75 * harmed
+        reach *= 1 - harmed * (0.75 if retreats + 1 < MOST_RETREATS else 1.0)
     return reach
