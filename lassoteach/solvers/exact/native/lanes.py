@@ -79,7 +79,8 @@ def _teach(function: Any, emit: Callable[..., ir.Value], arguments: int = 2) -> 
         for given in product([kind, *narrower, *numbers], repeat=arguments)
         if kind in given
     }
-    infer_global(function)(type("Template", (ConcreteTemplate,), {"cases": list(cases)}))
+    template = type("Template", (ConcreteTemplate,), {"key": function, "cases": list(cases)})
+    infer_global(function, types.Function(template))
     for case in cases:
         lower_builtin(function, *case.args)(lower)
 
