@@ -22,6 +22,7 @@ jupyter lab welcome.ipynb
 
 On Colab, upload a chapter and the wheel, and run `%pip install {wheel}`.
 
+- The first fit pauses for up to a minute, to compile the solver.
 - Each chapter runs alone. Its settings are near the top: change them, and run
   it again.
 - Write your answer in the cell under an exercise, and run it. It says whether
