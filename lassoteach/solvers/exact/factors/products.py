@@ -8,9 +8,11 @@ from lassoteach.solvers.exact.native.compiled import inner
 from lassoteach.solvers.exact.native.lanes import STRIDE, Lanes, run_of, total
 from lassoteach.solvers.exact.native.memory import prefetch, read, write
 
+Starts = tuple[int, ...]  # where some rows start, in an array read as flat
+
 
 @inner
-def _four(rows: Indices, k: int, width: int, start: int) -> tuple[int, int, int, int]:
+def _four(rows: Indices, k: int, width: int, start: int) -> Starts:
     """Where rows k to k + 3 of those chosen start. The last stands in for any beyond it."""
     last = len(rows) - 1
     a, b, c, d = rows[k], rows[min(k + 1, last)], rows[min(k + 2, last)], rows[min(k + 3, last)]
@@ -18,7 +20,7 @@ def _four(rows: Indices, k: int, width: int, start: int) -> tuple[int, int, int,
 
 
 @inner
-def _prefetch(A: Floats, starts: tuple[int, int, int, int], i: int) -> None:
+def _prefetch(A: Floats, starts: Starts, i: int) -> None:
     for start in starts:
         prefetch(A, start + i)
 
@@ -74,28 +76,44 @@ def dots(A: Floats, rows: Indices, start: int, x: Floats, out: Floats) -> None:
 @inner
 def many_dots(A: Floats, rows: Indices, start: int, stop: int, X: Floats, out: Floats) -> None:
     """out += X[:, : stop - start] @ A[rows, start:stop].T"""
-    for k in range(0, len(rows), 4):
-        a, b, c, d = _four(rows, k, A.shape[1], start)
+    count, width, zero = stop - start, X.shape[1], run_of(0)
+    last = (count - 1) // STRIDE * STRIDE  # with this run apart, the sums all fit in registers
+    for k in range(0, len(rows) if count else 0, 4):
+        four = _four(rows, k, A.shape[1], start)
         following = _four(rows, min(k + 4, len(rows) - 1), A.shape[1], start)
         for v in range(0, len(X) - 1, 3):
-            x, y, z = v * X.shape[1], (v + 1) * X.shape[1], min(v + 2, len(X) - 1) * X.shape[1]
-            ax = bx = cx = dx = ay = by = cy = dy = az = bz = cz = dz = run_of(0)
-            for i in range(0, stop - start, STRIDE):
-                left = stop - start - i
+            three = v * width, (v + 1) * width, min(v + 2, len(X) - 1) * width
+            sums = (zero, zero, zero), (zero, zero, zero), (zero, zero, zero), (zero, zero, zero)
+            for i in range(0, last, STRIDE):
                 if v == 0:
                     _prefetch(A, following, i)
-                xs, ys, zs = read(X, x + i, left), read(X, y + i, left), read(X, z + i, left)
-                p, q = read(A, a + i, left), read(A, b + i, left)
-                r, s = read(A, c + i, left), read(A, d + i, left)
-                ax, bx, cx, dx = ax + p * xs, bx + q * xs, cx + r * xs, dx + s * xs
-                ay, by, cy, dy = ay + p * ys, by + q * ys, cy + r * ys, dy + s * ys
-                az, bz, cz, dz = az + p * zs, bz + q * zs, cz + r * zs, dz + s * zs
-            _add_four(out[v], k, len(rows), (ax, bx, cx, dx))
-            _add_four(out[v + 1], k, len(rows), (ay, by, cy, dy))
+                sums = _twelve_more(sums, A, four, X, three, i, STRIDE)
+            a, b, c, d = _twelve_more(sums, A, four, X, three, last, count - last)
+            _add_four(out[v], k, len(rows), (a[0], b[0], c[0], d[0]))
+            _add_four(out[v + 1], k, len(rows), (a[1], b[1], c[1], d[1]))
             if v + 2 < len(X):
-                _add_four(out[v + 2], k, len(rows), (az, bz, cz, dz))
+                _add_four(out[v + 2], k, len(rows), (a[2], b[2], c[2], d[2]))
     if len(X) % 3 == 1:
-        dots(A, rows, start, X[len(X) - 1, : stop - start], out[len(X) - 1])
+        dots(A, rows, start, X[len(X) - 1, :count], out[len(X) - 1])
+
+
+@inner
+def _twelve_more(
+    sums: Lanes, A: Floats, four: Starts, X: Floats, three: Starts, i: int, count: int
+) -> Lanes:
+    """Add to `sums` the products of a run of four rows of A with that of three rows of X."""
+    xs = read(X, three[0] + i, count), read(X, three[1] + i, count), read(X, three[2] + i, count)
+    return (
+        _three_more(sums[0], read(A, four[0] + i, count), xs),
+        _three_more(sums[1], read(A, four[1] + i, count), xs),
+        _three_more(sums[2], read(A, four[2] + i, count), xs),
+        _three_more(sums[3], read(A, four[3] + i, count), xs),
+    )
+
+
+@inner
+def _three_more(sums: Lanes, a: Lanes, xs: Lanes) -> Lanes:
+    return sums[0] + a * xs[0], sums[1] + a * xs[1], sums[2] + a * xs[2]
 
 
 @inner
