@@ -18,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 MOST_THREADS = 4  # with more, they mostly wait for Python's lock
 WORTH_SHARING = 6_000_000  # multiplications: about a fifth of a millisecond, the cost of sharing
+WORTH_BALANCING = 30 * WORTH_SHARING
 PER_SECOND = 2e10  # multiplications, roughly
 Result = TypeVar("Result")
 
@@ -76,21 +77,19 @@ def share(task: Callable[[Any], Result], items: Sequence[Any], work: float) -> l
     return results
 
 
-def threads() -> int:
-    """How many `share` may use."""
-    return _Cores.threads
-
-
 class Pace:
     """Shares a task that is done again and again, once it takes long enough to be worth it."""
 
     work = 0.0  # as of the last time
 
-    def is_slow(self) -> bool:
-        return threads() > 1 and self.work >= WORTH_SHARING
+    def pieces(self) -> int:
+        """How many to cut it into: one, one for each thread, or more to even out their loads."""
+        if _Cores.threads == 1 or self.work < WORTH_SHARING:
+            return 1
+        return _Cores.threads * (1 if self.work < WORTH_BALANCING else 8)
 
     def share(self, task: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
-        start, helped = perf_counter(), self.is_slow()
+        start, helped = perf_counter(), self.pieces() > 1
         results = share(task, items, self.work)
         self.work = (perf_counter() - start) * PER_SECOND * (1 + helped / 2)
         return results

@@ -158,8 +158,10 @@ def test_a_bad_value_in_a_sparse_matrix_is_named(bad):
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 @pytest.mark.parametrize("shape", [(1500, 250), (150, 700), "words"])
-def test_no_digit_depends_on_the_number_of_threads(family, shape, monkeypatch):
+@pytest.mark.parametrize("balancing", [0, np.inf])
+def test_no_digit_depends_on_the_number_of_threads(family, shape, balancing, monkeypatch):
     monkeypatch.setattr("lassoteach.solvers.threads.WORTH_SHARING", 0)
+    monkeypatch.setattr("lassoteach.solvers.threads.WORTH_BALANCING", balancing)
     rng, results = np.random.default_rng(0), []
     X = words(family)[0] if shape == "words" else rng.normal(size=shape)
     y = respond(rng, X[:, :20].sum(axis=1) / 3, family)

@@ -7,6 +7,7 @@ standardising it changes only its penalties: lambda |b s| = (lambda s) |b|.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby
+from math import ceil
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -81,7 +82,7 @@ class ScaledColumns:
         if self.use_gram:
             return budget // (2 * p * p + 2 * n)
         # Each batch reads all of X at every step, so here fewer batches are worth more memory.
-        return min(budget // (5 * n + 20 * p), 4 * budget // min(n, p) ** 2)
+        return min(budget // (5 * n + 20 * p), 8 * budget // min(n, p) ** 2)
 
     def gram(self, weights: Floats, out: Floats) -> Floats:
         """Z W Z', from the rows that have weight."""
@@ -180,6 +181,7 @@ def batches(problem: Problem, folds: Sequence[Fold]) -> Iterator[Batch]:
     """Group the folds, in order, into batches that fit in memory."""
     shared = ScaledColumns(problem)
     size = min(LARGEST_BATCH, max(SMALLEST_BATCH, shared.batch_size()))
+    size = ceil(len(folds) / ceil(len(folds) / size))  # so that the last has its share
     for start in range(0, len(folds), size):
         batch = Batch(shared, folds[start : start + size])
         precise = dict(zip(batch.folds, batch.is_precise(), strict=True))

@@ -6,6 +6,7 @@ from lassoteach.core.arrays import Floats
 from lassoteach.solvers.exact.batch import Batch
 from lassoteach.solvers.exact.factors.route import Factors
 from lassoteach.solvers.exact.gradients.route import Gradients
+from lassoteach.solvers.threads import Pace
 
 # The KKT violation allowed, as a share of lambda. Users are promised 1e-6. Further digits come
 # cheaply with factors, and keep the predictions of an ill-conditioned fit that close too.
@@ -27,9 +28,9 @@ class Routes:
     """On creation, fits the intercept and then whatever else is unpenalised."""
 
     def __init__(self, batch: Batch) -> None:
-        self.batch, self.gave_up, self.credit = batch, False, CREDIT
+        self.batch, self.gave_up, self.credit, self.pace = batch, False, CREDIT, Pace()
         zero = np.zeros(len(batch.folds))
-        self.route: Factors | Gradients = (factors := Factors(batch, batch.null_fit))
+        self.route: Factors | Gradients = (factors := Factors(batch, batch.null_fit, self.pace))
         _require(factors.move(zero, zero, batch.noise, zero + np.inf, zero + np.inf))
         self.null_deviance = factors.deviance(len(zero))
         if ((batch.price == 0) & (batch.per_sd > 0))[:, 1:].any():
@@ -40,7 +41,7 @@ class Routes:
         """Find the optimum at `lam`, with violations measured in `unit`. Returns what found it."""
         batch, route, a = self.batch, self.route, self.batch.shared.problem.penalty.l1_ratio
         if isinstance(route, Factors) and not self.gave_up and self._factors_cost_more():
-            self.route = route = Gradients(batch, route.beta)
+            self.route = route = Gradients(batch, route.beta, self.pace)
         if isinstance(route, Gradients):
             start, tolerance = route.beta, np.maximum(WITH_GRADIENTS * unit, batch.noise)
             m = route.most_active() if a else batch.shared.Z.shape[0]  # ridge takes every column
@@ -53,7 +54,7 @@ class Routes:
                 _require(bool(np.isfinite(route.worst).all()))
                 return route
             # The columns are too nearly dependent for gradients, so go back to factors for good.
-            self.route = route = Factors(batch, start)
+            self.route = route = Factors(batch, start, self.pace)
             self.gave_up, fall = True, 0 * fall
         # The strong rule: a column seldom enters unless it was close a step ago.
         close, tolerance = (

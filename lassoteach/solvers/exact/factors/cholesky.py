@@ -2,65 +2,67 @@
 
 import numpy as np
 
-from lassoteach.core.arrays import Floats
+from lassoteach.core.arrays import Floats, Indices
 from lassoteach.solvers.exact.factors.fit import Fit, Scratch
-from lassoteach.solvers.exact.factors.products import copy, many_dots, subtract_rows
+from lassoteach.solvers.exact.factors.products import many_dots, subtract_rows
 from lassoteach.solvers.exact.native.compiled import inner
 
 
 @inner
 def forward(fit: Fit, scratch: Scratch, X: Floats) -> None:
     """Replace each row x of X by L^-1 x."""
-    L, sums, m = fit.L, scratch.sums, fit.size
+    L, rows, sums, m = fit.L, fit.rows, scratch.sums, fit.size
     for first in range(0, m, 4):
         stop = min(first + 4, m)
         for v in range(len(X)):
             sums[v, 0] = sums[v, 1] = sums[v, 2] = sums[v, 3] = 0
-        many_dots(L, scratch.every[first:stop], 0, first, X, sums)
+        many_dots(L, rows[first:stop], 0, first, X, sums)
         for i in range(first, stop):
-            inverse = 1 / L[i, i]
+            row = L[rows[i]]
+            inverse = 1 / row[i]
             for v in range(len(X)):
                 left = X[v, i] - sums[v, i - first]
                 for j in range(max(first, i - 3), i):
-                    left -= L[i, j] * X[v, j]
+                    left -= row[j] * X[v, j]
                 X[v, i] = left * inverse
 
 
 @inner
-def backward(fit: Fit, scratch: Scratch, x: Floats) -> None:
+def backward(fit: Fit, x: Floats) -> None:
     """Replace x by L'^-1 x."""
-    L = fit.L
+    L, rows = fit.L, fit.rows
     for first in range((fit.size - 1) // 4 * 4, -1, -4):
         stop = min(first + 4, fit.size)
         for i in range(stop - 1, first - 1, -1):
-            x[i] *= 1 / L[i, i]
+            row = L[rows[i]]
+            x[i] *= 1 / row[i]
             for j in range(max(first, i - 3), i):
-                x[j] -= L[i, j] * x[i]
-        subtract_rows(L, scratch.every[first:stop], 0, x[first:stop], x[:first])
+                x[j] -= row[j] * x[i]
+        subtract_rows(L, rows[first:stop], 0, x[first:stop], x[:first])
 
 
 @inner
 def drop(fit: Fit, scratch: Scratch, slot: int) -> None:
     """Cut out a row of L. Those below move up, and rotating its columns restores the triangle."""
-    L, m = fit.L, fit.size - 1
+    L, rows, slots, m, cut = fit.L, fit.rows, fit.slots, fit.size - 1, fit.rows[slot]
     cos, sin, spill = scratch.numbers[1], scratch.numbers[2], scratch.numbers[3]
+    for i in range(slot, m):
+        slots[i], rows[i], spill[i] = slots[i + 1], rows[i + 1], L[rows[i + 1], slot]
+    rows[m], fit.size = cut, m
     for first in range(slot, m, 4):
         stop = min(first + 4, m)
-        for i in range(first, stop):
-            fit.slots[i], spill[i] = fit.slots[i + 1], L[i + 1, slot]  # a row's entry in the cut
-            copy(L[i + 1], L[i], slot)
-            copy(L[i + 1, slot + 1 :], L[i, slot:], i + 1 - slot)
         if stop - first == 4:
-            _rotate_four(L, first, slot, cos[slot:first], sin[slot:first], spill)
+            _rotate_four(L, rows[first:], slot, cos[slot:first], sin[slot:first], spill[first:])
         for i in range(first, stop):
+            row = L[rows[i]]
             for j in range(first if stop - first == 4 else slot, i):
-                L[i, j], spill[i] = _rotated(L[i, j], spill[i], cos[j], sin[j])
-            length = np.sqrt(L[i, i] ** 2 + spill[i] ** 2)
-            cos[i], sin[i], L[i, i] = L[i, i] / length, spill[i] / length, length
-    half = scratch.half[0]  # it turns with the rows
-    cut, fit.size = half[slot], m
+                row[j], spill[i] = _rotated(row[j + 1], spill[i], cos[j], sin[j])
+            row[i] = np.sqrt(row[i + 1] ** 2 + spill[i] ** 2)
+            cos[i], sin[i] = row[i + 1] / row[i], spill[i] / row[i]
+    half = scratch.block[0]  # it turns with the rows
+    spilled = half[slot]
     for j in range(slot, m):
-        half[j], cut = _rotated(half[j + 1], cut, cos[j], sin[j])
+        half[j], spilled = _rotated(half[j + 1], spilled, cos[j], sin[j])
 
 
 @inner
@@ -69,13 +71,15 @@ def _rotated(entry: float, spill: float, cos: float, sin: float) -> tuple[float,
 
 
 @inner
-def _rotate_four(L: Floats, i: int, start: int, cos: Floats, sin: Floats, spill: Floats) -> None:
+def _rotate_four(
+    L: Floats, rows: Indices, start: int, cos: Floats, sin: Floats, spill: Floats
+) -> None:
     """Each rotation in a row waits for the one before, so four rows take little longer than one."""
-    a, b, c, d = L[i, start:], L[i + 1, start:], L[i + 2, start:], L[i + 3, start:]
-    s, t, u, v = spill[i], spill[i + 1], spill[i + 2], spill[i + 3]
+    a, b, c, d = L[rows[0], start:], L[rows[1], start:], L[rows[2], start:], L[rows[3], start:]
+    s, t, u, v = spill[0], spill[1], spill[2], spill[3]
     for j in range(len(cos)):
-        a[j], s = _rotated(a[j], s, cos[j], sin[j])
-        b[j], t = _rotated(b[j], t, cos[j], sin[j])
-        c[j], u = _rotated(c[j], u, cos[j], sin[j])
-        d[j], v = _rotated(d[j], v, cos[j], sin[j])
-    spill[i], spill[i + 1], spill[i + 2], spill[i + 3] = s, t, u, v
+        a[j], s = _rotated(a[j + 1], s, cos[j], sin[j])
+        b[j], t = _rotated(b[j + 1], t, cos[j], sin[j])
+        c[j], u = _rotated(c[j + 1], u, cos[j], sin[j])
+        d[j], v = _rotated(d[j + 1], v, cos[j], sin[j])
+    spill[0], spill[1], spill[2], spill[3] = s, t, u, v

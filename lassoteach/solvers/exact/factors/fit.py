@@ -44,7 +44,8 @@ class Fit:
 
     # The active columns are the first `size` of `slots`, and the rest here follow that order.
     slots: Places
-    L: Table  # its lower triangle is the Cholesky factor of their Hessian: H = LL'
+    L: Table  # the lower triangle of L[rows] is the Cholesky factor of their Hessian: H = LL'
+    rows: Places  # so that dropping a row need not move the others
     steps: Table  # the latest KEPT, of `secants` in all, in rotation
     falls: Table  # what each step took off the residual
 
@@ -78,12 +79,11 @@ class Scratch:
     """Working space, for whichever fold a thread has in hand."""
 
     numbers: Table  # six rows, with a little more than an entry for each column
-    half: Table  # one such row: L^-1 times the residual
+    block: Table  # L^-1 times the residual, and then BLOCK rows on their way into L
     places: Places
     more_places: Places
     marks: Flags
     busy: Places  # the folds of a team that are not yet solved
-    every: Places  # 0, 1, 2 and so on
     rows: Table  # BLOCK runs of rows of data
     sides: Table  # sparse columns side by side, with a row for each row of data; 0 between uses
     sums: Table  # AT_ONCE for each fold, or for each of BLOCK columns

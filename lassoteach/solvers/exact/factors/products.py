@@ -5,7 +5,7 @@ Rows are taken four at a time, so that each number read from memory is used seve
 
 from lassoteach.core.arrays import Floats, Indices
 from lassoteach.solvers.exact.native.compiled import inner
-from lassoteach.solvers.exact.native.lanes import STRIDE, Lanes, run_of, total
+from lassoteach.solvers.exact.native.lanes import STRIDE, Lanes, fused, run_of, total
 from lassoteach.solvers.exact.native.memory import prefetch, read, write
 
 Starts = tuple[int, ...]  # where some rows start, in an array read as flat
@@ -68,8 +68,8 @@ def dots(A: Floats, rows: Indices, start: int, x: Floats, out: Floats) -> None:
         for i in range(0, len(x), STRIDE):
             left = len(x) - i
             xs = read(x, i, left)
-            ax, bx = ax + read(A, a + i, left) * xs, bx + read(A, b + i, left) * xs
-            cx, dx = cx + read(A, c + i, left) * xs, dx + read(A, d + i, left) * xs
+            ax, bx = fused(read(A, a + i, left), xs, ax), fused(read(A, b + i, left), xs, bx)
+            cx, dx = fused(read(A, c + i, left), xs, cx), fused(read(A, d + i, left), xs, dx)
         _add_four(out, k, len(rows), (ax, bx, cx, dx))
 
 
@@ -113,7 +113,7 @@ def _twelve_more(
 
 @inner
 def _three_more(sums: Lanes, a: Lanes, xs: Lanes) -> Lanes:
-    return sums[0] + a * xs[0], sums[1] + a * xs[1], sums[2] + a * xs[2]
+    return fused(a, xs[0], sums[0]), fused(a, xs[1], sums[1]), fused(a, xs[2], sums[2])
 
 
 @inner

@@ -11,15 +11,15 @@ from lassoteach.solvers.exact.factors.fit import AT_ONCE, BLOCK, KEPT, Fit, Scra
 from lassoteach.solvers.exact.factors.newton import solve
 from lassoteach.solvers.exact.native.lanes import FOLDS
 from lassoteach.solvers.exact.native.records import Records
-from lassoteach.solvers.threads import MOST_THREADS, Pace, share, threads
+from lassoteach.solvers.threads import Pace, share
 
 
 class Factors:
     """Arrays have a row per fold, and compiled code writes to them."""
 
-    def __init__(self, batch: Batch, beta: Floats) -> None:
+    def __init__(self, batch: Batch, beta: Floats, pace: Pace) -> None:
         """Start from `beta`, which need not be an optimum."""
-        self.batch, shared, (k, p), self.pace = batch, batch.shared, beta.shape, Pace()
+        self.batch, shared, (k, p), self.pace = batch, batch.shared, beta.shape, pace
         data = compiled_data(batch, shared.Z if shared.is_sparse else shared.padded)
         self.fits = fits = Records(Fit, k, data=data, stale=True)
         for name in "weights", "centre", "per_sd", "price", "penalty", "ridge", "noise", "grain":
@@ -34,7 +34,7 @@ class Factors:
         fits.blank("near slots", p + BLOCK)
         fits.blank("eta residual curvature", 0 if shared.use_gram else len(shared.y))
         fits.blank("L steps falls", 0, 0)
-        self._make_room(active.sum(axis=1).max())
+        fits.blank("rows", 0)
         if shared.use_gram:
             fits.blank("gram", p, p)
             share(lambda f: batch.write_gram(f, fits["gram"][f]), range(k), shared.Z.size * p)
@@ -43,14 +43,14 @@ class Factors:
         self.beta, self.correlation, self.worst = fits["beta"], fits["correlation"], fits["worst"]
 
         self.together = 1 if shared.use_gram or shared.is_sparse else min(3, ceil(k / 2))
-        self.scratch = scratch = Records(Scratch, min(k, MOST_THREADS), every=np.arange(p + BLOCK))
+        self.scratch = scratch = Records(Scratch, ceil(k / self.together))
         scratch.blank("places more_places busy marks", p + BLOCK)
         scratch.blank("numbers", 6, p + BLOCK)
-        scratch.blank("half", 1, p + BLOCK)
         run = 0 if shared.use_gram else data["run"][0] + 8
         scratch.blank("rows", 1 if shared.is_sparse else BLOCK, run)
         scratch.blank("sides", run * shared.is_sparse, FOLDS)
         scratch.blank("sums", max(k, BLOCK) + 2, AT_ONCE + 8)
+        self._make_room(active.sum(axis=1).max())
 
     def move(
         self, lam: Floats, fall: Floats, tolerance: Floats, close: Floats, bar: Floats
@@ -58,7 +58,7 @@ class Factors:
         """Go to the optimum, and say whether there is one. `Fit` explains the arguments."""
         fits, k, together = self.fits, len(lam), self.together
         fits.update(lam=lam, fall=fall, tolerance=tolerance, close=close, bar=bar)
-        size = together * ceil(k / together / threads()) if self.pace.is_slow() else k
+        size = together * ceil(k / together / self.pace.pieces())
 
         def task(first: int) -> None:
             some, scratch = slice(first, first + size), self.scratch.words[first // size :]
@@ -81,10 +81,15 @@ class Factors:
             return
         room = max(min(size + min(size // 2, 300) + 64, fits["limit"].max() + BLOCK), size + BLOCK)
         room = 8 * (ceil(room / 8) | 1)  # a power of two would crowd the cache
-        for name, rows in [("L", room), ("steps", KEPT), ("falls", KEPT)] * bool(room > before):
+        if room <= before:
+            return
+        for name, rows in ("L", room), ("steps", KEPT), ("falls", KEPT):
             old = fits[name]
             fits.blank(name, rows, room)
             fits[name][:, : old.shape[1], :before] = old
+        spare = np.tile(np.arange(before, room), (len(self.beta), 1))
+        fits["rows"] = np.hstack([fits["rows"], spare])
+        self.scratch.blank("block", 1 + BLOCK, room)
 
     def deviance(self, leaders: int) -> Floats:
         """The mean deviance of the first few folds."""

@@ -17,7 +17,7 @@ def corrected_step(fit: Fit, scratch: Scratch) -> None:
         shares[age % KEPT] = _share(step, fall, dot(step, x, m), m)
         add_multiple(x, -shares[age % KEPT], fall, m)
     forward(fit, scratch, scratch.numbers[:1])
-    backward(fit, scratch, x)
+    backward(fit, x)
     add_multiple(x, fit.stretch - 1, x, m)
     for age in range(oldest, fit.secants):
         step, fall = fit.steps[age % KEPT], fit.falls[age % KEPT]

@@ -17,8 +17,8 @@ from lassoteach.solvers.threads import Pace
 class Gradients:
     """`beta` and `worst` have a row per fold. Compiled code works on copies, laid side by side."""
 
-    def __init__(self, batch: Batch, beta: Floats) -> None:
-        self.batch, self.beta, shared, k, self.pace = batch, beta, batch.shared, len(beta), Pace()
+    def __init__(self, batch: Batch, beta: Floats, pace: Pace) -> None:
+        self.batch, self.beta, shared, k, self.pace = batch, beta, batch.shared, len(beta), pace
         self.team, self.lane = np.divmod(np.arange(k), ceil(k / ceil(k / FOLDS)))
         self.folds = np.tile(np.flatnonzero(self.lane == 0)[:, None], FOLDS)  # spare lanes repeat
         self.folds[self.team, self.lane] = np.arange(k)

@@ -108,6 +108,12 @@ _teach(np.rint, partial(_builtin, "rint"), arguments=1)
 
 
 @intrinsic
+def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, rounded alike everywhere. Left to itself, the compiler fuses only some."""
+    return a(a, b, c), lambda context, build, signature, values: _builtin("fmuladd", build, *values)
+
+
+@intrinsic
 def _power_of_two(_: Any, whole: Any) -> Any:
     def lower(context: Any, build: Any, signature: Any, values: Any) -> ir.Value:
         # Adding 2^52 puts a whole number in a double's last bits, from where it can be shifted.
