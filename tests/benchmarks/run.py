@@ -18,6 +18,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from glmnet import run_glmnet
+from llvmlite.binding import get_host_cpu_features
 from other_calls import time_other_calls
 from threadpoolctl import threadpool_info, threadpool_limits
 from timing import best_time, peak_megabytes
@@ -26,6 +27,7 @@ from workloads import GROUPS
 import lassoteach as lt
 
 HERE = Path(__file__).parent
+HAS_AVX512 = get_host_cpu_features().get("avx512f", False)
 WITHOUT_AVX512 = {
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
     "OPENBLAS_CORETYPE": "Haswell",
@@ -53,12 +55,14 @@ def time_by_name(group, name):
 def compare(group, name, plainer_processor):
     X, y, family, options = GROUPS[group][name]()
     ours, folds = our_call(X, y, family, **options), lt.random_folds(len(y), 10, seed=1)
-    row = {"kkt": ours().path.kkt_violation(X, y).max(), "lassoteach": best_time(ours)}
+    row = {"no_avx512": np.nan}
+    row |= {"kkt": ours().path.kkt_violation(X, y).max(), "lassoteach": best_time(ours)}
     with threadpool_limits(1):
         row["one_thread"] = best_time(ours)
     row["glmnet"], fit, versions = run_glmnet(X, y, family, folds, **options)
     if not options:
         row["glmnet_kkt"] = lt.kkt_violation(X, y, *fit, family=family).max()
+    if not options and HAS_AVX512:
         row["no_avx512"] = plainer_processor.apply(time_by_name, (group, name))
     if group.startswith("sparse"):
         row["tight"], fit, _ = run_glmnet(X, y, family, folds, thresh=TIGHT)
@@ -74,7 +78,8 @@ def describe_machine(r_versions):
     blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
     packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "numba"))
     return (
-        f"{models[0] if models else platform.processor()}, {os.cpu_count()} cores\n"
+        f"{models[0] if models else platform.processor()}, {os.cpu_count()} cores, "
+        f"{'with' if HAS_AVX512 else 'without'} AVX-512\n"
         f"Python {platform.python_version()}, {packages}\n"
         f"{blas['internal_api']} {blas['version']}, {blas.get('architecture')} kernels\n"
         f"{r_versions}\n"

@@ -80,7 +80,7 @@ class Routes:
         is_quadratic = (
             shared.problem.family.is_least_squares and shared.problem.penalty.l1_ratio == 1
         )
-        return 150 + (0.6 if is_quadratic else 4) * len(beta) * m * m / (stored + n)
+        return 150 + (0.35 if is_quadratic else 2.5) * len(beta) * m * m / (stored + n)
 
 
 def _require(found: bool) -> None:
