@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 MOST_THREADS = 4  # with more, they mostly wait for Python's lock
 WORTH_SHARING = 6_000_000  # multiplications: about a fifth of a millisecond, the cost of sharing
-WORTH_BALANCING = 30 * WORTH_SHARING
+WORTH_BALANCING = 30 * WORTH_SHARING  # from here, smaller pieces save more than they cost
 PER_SECOND = 2e10  # multiplications, roughly
 Result = TypeVar("Result")
 

@@ -55,15 +55,15 @@ def time_by_name(group, name):
 def compare(group, name, plainer_processor):
     X, y, family, options = GROUPS[group][name]()
     ours, folds = our_call(X, y, family, **options), lt.random_folds(len(y), 10, seed=1)
-    row = {"no_avx512": np.nan}
-    row |= {"kkt": ours().path.kkt_violation(X, y).max(), "lassoteach": best_time(ours)}
+    row = {"kkt": ours().path.kkt_violation(X, y).max(), "lassoteach": best_time(ours)}
     with threadpool_limits(1):
         row["one_thread"] = best_time(ours)
     row["glmnet"], fit, versions = run_glmnet(X, y, family, folds, **options)
     if not options:
         row["glmnet_kkt"] = lt.kkt_violation(X, y, *fit, family=family).max()
-    if not options and HAS_AVX512:
-        row["no_avx512"] = plainer_processor.apply(time_by_name, (group, name))
+        row["no_avx512"] = (
+            plainer_processor.apply(time_by_name, (group, name)) if HAS_AVX512 else np.nan
+        )
     if group.startswith("sparse"):
         row["tight"], fit, _ = run_glmnet(X, y, family, folds, thresh=TIGHT)
         row["tight_kkt"] = lt.kkt_violation(X, y, *fit, family=family).max() if fit else np.nan
